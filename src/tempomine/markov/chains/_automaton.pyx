@@ -10,6 +10,12 @@ from tempomine.markov.chains._contexts cimport BEGIN, FIRST, POLL, ROOT, Context
 
 import numpy as np
 
+cdef extern from "simd.h" nogil:
+    void prefetch(const void* address)
+
+cdef enum:
+    LONG_ROW = 128  # Such rows are visited often enough to stay in the cache.
+
 
 @cython.final
 cdef class Automaton:
@@ -109,6 +115,7 @@ cdef class Sampler:
         cdef int32_t symbol, outcomes
         cdef double total, drawn
         while used < uniforms.shape[0] and self.left:
+            self.fetch_row()
             total, outcomes = chain.totals[self.state], width(chain, self.state)
             drawn = uniforms[used] * (total + chain.smoothing * outcomes)
             used += 1
@@ -127,3 +134,14 @@ cdef class Sampler:
                 n_lengths += 1
                 self.state, self.length, self.left = chain.start, 0, self.left - 1
         return np.asarray(symbols)[:n_symbols], np.array(lengths[:n_lengths])
+
+    cdef inline void fetch_row(self) noexcept:
+        """Ask for the state's whole row at once, since a search would wait for line after line."""
+        cdef Contexts trie = self.chain.trie
+        cdef int64_t node, first = trie.rows[self.state], last = trie.rows[self.state + 1] - 1
+        prefetch(&trie.suffixes[self.state])
+        if last - first < LONG_ROW:
+            for node in range(first, last + 8, 8):  # Eight sums fill a cache line.
+                prefetch(&self.sums[min(node, last)])
+                prefetch(&trie.symbols[min(node, last)])
+                prefetch(&self.chain.targets[min(node, last)])
