@@ -76,7 +76,7 @@ QUESTIONS = {
     "chain": lambda X: (CHAIN.score(X), CHAIN.bic(X), CHAIN.score_sequences(X), CHAIN.surprise(X)),
     "odds": lambda X: (CHAIN.log_odds(NULL, X), *CHAIN.window_log_odds(NULL, X, window=4, step=3)),
     "islands": lambda X: segments(CHAIN.segments(NULL, X, window=3, threshold=1)),
-    "next": lambda X: [CHAIN.predict_next_proba(X)],
+    "next": lambda X: [CHAIN.predict_next_proba(X), CHAIN.rank_next(X, k=2)[1]],
     "table of counts": lambda X: chain_of(X, order=2, end=True),
     "trie of counts": lambda X: chain_of(X, order=6),
     "order": lambda X: (*chain_of(X, order="aic"), *select_order(X)),

@@ -1,6 +1,6 @@
 """Ask a fitted model about each part of a database, and join its answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -34,8 +34,7 @@ def by_sequence(model: Any, method: Work, X: Any, lengths: Any, width: int = 1) 
     """Return the arrays that ``method`` gives for the parts, end to end."""
     if not isinstance(X, DIVISIBLE):
         return method(model, X, lengths)
-    found = [*each(model, method, X, lengths, width)]
-    return found[0] if len(found) == 1 else np.concatenate(found)
+    return joined([*each(model, method, X, lengths, width)])
 
 
 def by_step(
@@ -68,4 +67,9 @@ def by_run(model: Any, method: Work, X: Any, lengths: Any) -> list[NDArray[Any]]
     for sequence, *others, n_sequences in each(model, method, X, lengths):
         found.append((sequence + first if first else sequence, *others))
         first += n_sequences
-    return [x[0] if len(x) == 1 else np.concatenate(x) for x in zip(*found, strict=True)]
+    return [*map(joined, zip(*found, strict=True))]
+
+
+def joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Return ``arrays`` end to end. A single one is not copied."""
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -90,6 +90,25 @@ def test_surprise_and_next_symbols_are_conditional_probabilities(train, test, op
     assert chain.predict_next_proba(*flat(test)).ravel() == pytest.approx(following)
 
 
+@given(SEQUENCES, SEQUENCES, OPTIONS, st.integers(1, 4), st.sampled_from(["exact", "restart"]))
+def test_ranks_sort_the_probabilities_with_ties_in_order(train, test, options, k, gaps):
+    chain, X = both(train, options)[0].set_params(gaps=gaps), flat(test + train + test)
+    table = chain.predict_next_proba(*X)
+    best = np.argsort(-table, axis=1, kind="stable")[:, :k]
+    symbols, chances = chain.rank_next(*X, k=k)
+    assert symbols.tolist() == best.tolist()
+    assert chances.tolist() == np.take_along_axis(table, best, 1).tolist()
+
+
+def test_ranking_needs_no_table_of_all_symbols():
+    n = 300_000  # The table would have 90 billion cells.
+    chain = MarkovChain(smoothing=0.5).fit(np.arange(n + 1))
+    symbols, chances = chain.rank_next(np.arange(n), np.ones(n, int), k=2)
+    assert np.array_equal(symbols, np.column_stack([np.arange(n) + 1, np.zeros(n)]))
+    assert (chances == np.array([1.5, 0.5]) / (1 + 0.5 * (n + 1))).all()
+    assert chain.rank_next([], [], k=2)[0].shape == (0, 2)
+
+
 @given(SEQUENCES, OPTIONS, st.lists(st.integers(0, 2), min_size=3, max_size=6))
 def test_the_chain_over_tuples_is_equivalent(train, options, x):
     chain, oracle = both(train, options)

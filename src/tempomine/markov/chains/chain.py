@@ -1,7 +1,6 @@
 """Scoring, predicting, sampling and comparing with a Markov chain."""
 
 import math
-from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,15 +15,15 @@ from ...runtime.memory import require_room
 from ...runtime.options import one_of, whole_number
 from ...runtime.seeds import generator
 from .. import walks
-from ..answers import by_run, by_sequence, by_step, each
+from ..answers import by_run, by_sequence, by_step, each, joined
 from ..parts import opened
 from ..steps import Offsets, place, sequence_name
 from . import _windows
 from ._automaton import Sampler
 from .analysis import Analysis
 from .model import GAPS
+from .prediction import Endings
 from .scoring import log_likelihoods, split
-from .tables import DENSE_CELLS
 
 if TYPE_CHECKING:
     from ..hmm.segments import Segments
@@ -88,7 +87,7 @@ class MarkovChain(Analysis):
 
     def predict_next_proba(self, X: Any, lengths: Any = None) -> NDArray[np.float64]:
         """Return a row for each sequence: P(next symbol). With an end, the rest of 1 is ending."""
-        return np.concatenate([np.empty((0, len(self.states_))), *self._next(X, lengths)])
+        return joined([x.probabilities() for x in each(self, MarkovChain._endings, X, lengths)])
 
     def predict_next(self, X: Any, lengths: Any = None) -> NDArray[Any]:
         """Return the most probable next symbol of each sequence."""
@@ -99,15 +98,9 @@ class MarkovChain(Analysis):
     ) -> tuple[NDArray[Any], NDArray[np.float64]]:
         """Return each sequence's ``k`` next symbols, best first, and their probabilities."""
         k = min(whole_number("k", k, 1), len(self.states_))
-        best, chances = [np.empty((0, k), np.int64)], [np.empty((0, k))]
-        for table in self._next(X, lengths):
-            codes, values = np.empty((len(table), k), np.int64), np.empty((len(table), k))
-            for rank in range(k):
-                cells = np.arange(len(table)), table.argmax(axis=1)
-                codes[:, rank], values[:, rank], table[cells] = cells[1], table[cells], -1
-            best.append(codes)
-            chances.append(values)
-        return self.states_[np.concatenate(best)], np.concatenate(chances)
+        ranked = (x.likeliest(k) for x in each(self, MarkovChain._endings, X, lengths))
+        best, chances = map(joined, zip(*ranked, strict=True))
+        return self.states_[best], chances
 
     def sample(self, n_samples: int | None = None, random_state: Any = None) -> NDArray[Any]:
         """Return a sequence of ``n_samples`` symbols, or fewer if it ends; None lets it end."""
@@ -208,13 +201,13 @@ class MarkovChain(Analysis):
         return sequence, start, end, len(offsets) - 1
 
     def _run(
-        self, X: Any, lengths: Any, by_step: bool = False, last: Any = None, out: Any = None
+        self, X: Any, lengths: Any, by_step: bool = False, out: Any = None
     ) -> tuple[NDArray[np.float64], Offsets]:
         learned, gaps = self._current(), one_of("gaps", self.gaps, GAPS)
         codes, offsets = learned.alphabet.encode(X, lengths, self.unknown)
         steps = np.zeros(len(codes)) if by_step and out is None else out
         score = partial(log_likelihoods, learned.automaton, codes, offsets)
-        totals = score(gaps != "restart", self.n_jobs, steps, last)
+        totals = score(gaps != "restart", self.n_jobs, steps)
         # The fit counted no step across its own gaps, so it may know no way over them.
         lost = totals == -np.inf
         if gaps == "auto" and lost.any() and codes.min(initial=0) < 0 and learned.saw_gaps:
@@ -224,33 +217,10 @@ class MarkovChain(Analysis):
                 np.copyto(steps, again, where=np.repeat(lost, np.diff(offsets)))
         return totals if steps is None else steps, offsets
 
-    def _next(self, X: Any, lengths: Any) -> Iterator[NDArray[np.float64]]:
-        """Yield the rows of ``predict_next_proba`` in blocks."""
-        for found in each(self, MarkovChain._last_states, split([self], X, lengths), lengths):
-            yield from self._rows_after(*found)
-
-    def _last_states(self, X: Any, lengths: Any) -> tuple[NDArray[Any], ...]:
-        last: list[Any] = []
-        lengths = np.diff(self._run(X, lengths, last=last)[1])
-        return lengths, *map(np.concatenate, zip(*last, strict=True))
-
-    def _rows_after(
-        self, lengths: Offsets, sequence: Any, states: Any, masses: Any
-    ) -> Iterator[NDArray[np.float64]]:
-        rows, n = self._learned.rows, len(self.states_)
-        size = max(DENSE_CELLS // 16 // n, 1)
-        for first in range(0, len(lengths), size):
-            table = np.zeros((min(size, len(lengths) - first), n))
-            low, high = np.searchsorted(sequence, [first, first + size])
-            for part in (slice(x, min(x + size, high)) for x in range(low, high, size)):
-                chances = rows.dense(states[part])[:, :n]
-                if high - low == len(table):  # One state for each sequence.
-                    table = chances
-                else:
-                    owners, starts = np.unique(sequence[part], return_index=True)
-                    table[owners - first] += np.add.reduceat(chances * masses[part, None], starts)
-            table[lengths[first : first + size] == 0] = rows.first()
-            yield table
+    def _endings(self, X: Any, lengths: Any) -> Endings:
+        learned, gaps = self._current(), one_of("gaps", self.gaps, GAPS)
+        codes, offsets = learned.alphabet.encode(X, lengths, self.unknown)
+        return Endings.of(learned.automaton, codes, offsets, gaps != "restart", self.n_jobs)
 
     def _drawn(self, n_sequences: int, length: int | None, random_state: Any) -> tuple[Any, Any]:
         chain = self._current().automaton
