@@ -3,6 +3,8 @@
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
+from tempomine.markov._arrays cimport codes_below, start_of
+
 import numpy as np
 
 cdef enum:
@@ -10,10 +12,6 @@ cdef enum:
     UNRESOLVED = -2
 
 cdef object empty = np.empty, INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
-
-ctypedef fused Unsigned:
-    uint32_t
-    uint64_t
 
 
 def whole(int64_t n_steps):
@@ -40,24 +38,12 @@ def offsets_within(const int64_t[:] lengths, int64_t n_steps):
 
 def all_below(codes, uint32_t bound):
     """Whether each of the contiguous int32 or int64 ``codes`` is in ``range(bound)``."""
-    cdef const int32_t[::1] narrow
-    cdef const int64_t[::1] wide
-    if codes.itemsize == 4:
-        narrow = codes
-        return below(<const uint32_t*>&narrow[0], narrow.shape[0], <uint32_t>bound)
-    wide = codes
-    return below(<const uint64_t*>&wide[0], wide.shape[0], <uint64_t>bound)
-
-
-cdef bint below(const Unsigned* codes, int64_t size, Unsigned bound) noexcept:
-    cdef Unsigned signs = 0
-    cdef int64_t step
+    cdef size_t code_bytes = 0, size = len(codes)
+    cdef const void* data = start_of(codes, &code_bytes)
+    cdef bint result
     with nogil:
-        # A code out of range sets the top bit, itself or in the difference: no comparison, so
-        # every CPU level vectorises this.
-        for step in range(size):
-            signs |= codes[step] | (bound - 1 - codes[step])
-    return not signs >> (8 * sizeof(Unsigned) - 1)
+        result = codes_below(data, code_bytes, 0, size, bound)
+    return result
 
 
 def from_floats(const double[:] values, int32_t bound, resolve):

@@ -31,7 +31,7 @@ MISSING = -1
 
 _UNKNOWN = -2
 _SURELY_COLUMNS = 1 << 20
-_CODE_TYPES = (np.dtype(np.int32), np.dtype(np.int64))
+_UNSIGNED = {np.dtype(np.int32): np.dtype(np.uint32), np.dtype(np.int64): np.dtype(np.uint64)}
 
 
 class Alphabet:
@@ -154,7 +154,7 @@ class Alphabet:
         if not self.numbered and self._stands_for_columns(steps):
             return self.numbers(self._size).encode(steps, lengths, unknown, n_jobs)
         if numeric and steps.dtype.kind in "iub":
-            codes = np.ascontiguousarray(steps, None if steps.dtype in _CODE_TYPES else np.int64)
+            codes = np.ascontiguousarray(steps, None if steps.dtype in _UNSIGNED else np.int64)
             if all(scanned(_symbols.all_below, codes, n_jobs, self._size)):
                 return codes, offsets
             if unknown == "missing":
@@ -171,6 +171,13 @@ class Alphabet:
         if numeric and steps.dtype == np.float64:
             return _symbols.from_floats(steps, self._size, resolve), offsets
         return look_up(steps, self._codes, resolve), offsets
+
+    def unchecked(self, X: Any, lengths: Any) -> tuple[NDArray[Any], Offsets] | None:
+        """If ``X`` is an array of columns, do as ``encode`` with no check, and make it unsigned."""
+        if not (self.numbered and type(X) is np.ndarray and X.dtype in _UNSIGNED):
+            return None
+        codes = np.ascontiguousarray(steps_of(X)).view(_UNSIGNED[X.dtype])
+        return codes, offsets_from(lengths, len(codes))
 
     def _stands_for_columns(self, steps: Any) -> bool:
         """Whether ``steps`` are all integers, and the labels all words that none could match."""

@@ -295,3 +295,18 @@ def test_the_engine_finds_a_value_that_is_too_large_beside_a_missing_one(family,
             with pytest.raises(InputError, match="sequence 0, position 43, column 1"):
                 call(steps, cuts)
         call(X[:43])
+
+
+@pytest.mark.parametrize("n_sequences", [1, 600, 40_000])
+@pytest.mark.parametrize(
+    "code", [*np.int32([2, -1, -(2**31), 2**31 - 1]), *np.int64([2, -1, 2**32, -(2**63)])]
+)
+def test_a_code_that_is_no_symbol_is_found_wherever_it_is(code, n_sequences):
+    hmm = CategoricalHMM.from_parameters([1, 0], [[0.5, 0.5]] * 2, [[0.9, 0.1], [0.2, 0.8]])
+    for step in 0, 10 * (n_sequences // 2) + 3, 10 * n_sequences - 1:
+        X = np.ones(10 * n_sequences, code.dtype)
+        X[step] = code
+        place = f"symbol {code} in sequence {step // 10}, position {step % 10}:"
+        for method in hmm.score, hmm.decode, hmm.predict_proba:
+            with pytest.raises(InputError, match=place):
+                method(X, np.full(n_sequences, 10))

@@ -2,11 +2,11 @@
 
 cimport cython
 from libc.math cimport INFINITY, sqrt
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 from libcpp.atomic cimport atomic
 
-from tempomine.markov._arrays cimport doubles, integers, start_of
+from tempomine.markov._arrays cimport codes_below, doubles, integers, start_of
 from tempomine.markov.engine._emitter cimport MAX_TILES, Emitter
 from tempomine.markov.engine._feeding cimport add_moments, emit_reals, from_logs
 from tempomine.markov.engine._filtering cimport filter_steps, take_logs
@@ -55,6 +55,7 @@ cdef struct Job:
     const void* x
     size_t row_bytes
     size_t ahead  # See Pass.
+    uint32_t bound  # Of symbols that are still to be checked, or 0.
     const int64_t* offsets
     atomic[int]* cancel
     double* scores
@@ -369,6 +370,7 @@ cdef class Worker:
         sums = zeros(n_edges + self.emissions.n_statistics) if goal == EXPECTATIONS else None
         job.goal, job.cancel = <Goal>goal, &cancel.state
         job.x = start_of(x, &job.row_bytes)
+        job.bound = self.emissions.n_symbols if x.dtype.kind == "u" else 0
         job.offsets, job.scores = integers(offsets), doubles(scores)
         job.rows = start_of(rows, NULL)
         job.step_scores, job.carry, job.counts = doubles(step_scores), doubles(carry), doubles(sums)
@@ -391,6 +393,10 @@ cdef class Worker:
         cdef const int64_t* offsets = self.job.offsets + first
         cdef size_t left = sort_by_length(offsets, n, self.order)
         cdef Group group
+        if self.job.bound and not codes_below(
+            self.job.x, self.job.row_bytes, offsets[0], offsets[n], self.job.bound
+        ):
+            raise OverflowError
         self.job.ahead = <size_t>self.job.x + offsets[n] * self.job.row_bytes
         while left:
             take_longest(offsets, first, self.order, left, self.least_occupancy, &group)

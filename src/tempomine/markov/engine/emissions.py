@@ -63,7 +63,10 @@ class Moments:
 
 
 class Table:
-    """Symbols, given as codes, with -1 for a missing one, and ``k`` for ``columns[k]``."""
+    """Symbols, given as codes, with -1 for a missing one, and ``k`` for ``columns[k]``.
+
+    Unsigned codes are unchecked: the recursions raise ``OverflowError`` at one that is no symbol.
+    """
 
     work = 1  # For each step and state, in transitions.
 

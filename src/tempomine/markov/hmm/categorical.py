@@ -111,6 +111,9 @@ class CategoricalHMM(BaseHMM):
     ) -> tuple[Any, Integers]:
         return symbols.encode(X, lengths, self.unknown, self.n_jobs)  # type: ignore[no-any-return]
 
+    def _unchecked(self, model: Any, X: Any, lengths: Any) -> tuple[Any, Integers] | None:
+        return model.symbols.unchecked(X, lengths) if self.unknown == "error" else None
+
     def _symbol_labels(self, width: int) -> Alphabet:
         if self.symbols is None:
             found = self._found_symbols

@@ -239,15 +239,20 @@ class Inference(Model):
         """Return what ``_prepared`` does, and the result of ``sweep``, a method of the engine."""
         model = self._current()
         engine = model.decoder if sweep is Engine.viterbi else model.engine
-        if type(model.emissions) is Gaussians:
-            # The engine checks these as it goes. A pass of its own would wait for memory.
-            x, offsets = unchecked_rows(X, lengths, model.width)
+        if unchecked := self._unchecked(model, X, lengths):
+            x, offsets = unchecked
             try:
                 return model, x, offsets, sweep(engine, x, offsets, self.n_jobs, *out)
             except OverflowError:
                 pass  # The full check says where.
         x, offsets = self._encode(X, lengths, model.width, model.symbols)
         return model, x, offsets, sweep(engine, x, offsets, self.n_jobs, *out)
+
+    def _unchecked(self, model: Parameters, X: Any, lengths: Any) -> tuple[Any, Integers] | None:
+        """Return steps for the engine to check. A pass of its own would wait for memory."""
+        if type(model.emissions) is not Gaussians:
+            return None
+        return unchecked_rows(X, lengths, model.width)
 
     def _score(self, X: Any, lengths: Any) -> float:
         scores = self._scores(X, lengths)
