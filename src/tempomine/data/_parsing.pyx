@@ -10,7 +10,7 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memchr, memcmp, memcpy
 
 from tempomine.data._names cimport Names, read_integer
-from tempomine.data._words cimport decimal_value, load
+from tempomine.data._words cimport decimal_value, load, places_of
 from tempomine.runtime._buffer cimport Buffer, adopt
 
 import json
@@ -20,16 +20,8 @@ import numpy as np
 from tempomine.runtime.errors import InputError
 
 
-cdef extern from *:
-    """
-    #ifdef _MSC_VER
-    #include <intrin.h>
-    #define trailing_zeros _tzcnt_u64
-    #else
-    #define trailing_zeros __builtin_ctzll
-    #endif
-    """
-    int trailing_zeros(uint64_t word) nogil
+cdef extern from "simd.h" nogil:
+    size_t lowest_bit(uint64_t word)
 
 
 ctypedef const char* Text
@@ -220,51 +212,48 @@ cdef class SpmfParser(Parser):
         """Take items of up to seven digits that are followed by " ", " -1 " or " -1 -2" and a
         newline, and return where anything else starts.
 
-        The next item's position comes from a bit mask and is only verified here, so that the CPU
-        works on several items at once and never has to guess where an element ends.
+        Where an item stops comes from a bit mask and is only verified here, so that the CPU works
+        on several items at once and never has to guess where an element ends.
         """
         cdef const int32_t* small_codes = self.small_codes
         cdef int32_t* items = self.items.data
         cdef int64_t* offsets = NULL
         cdef int64_t n_items = self.items.size, n_elements = self.n_elements, ends
-        cdef Text window = NULL
-        cdef Text item = text
-        cdef uint64_t digits, after, starts = 0
-        cdef int bits
+        cdef Text window = text, stop
+        cdef uint64_t digits, after, size, minuses = 0, stops = item_stops(window, &minuses)
         cdef int32_t code
         if self.grouped:
             self.element_offsets.reserve(n_elements + (end - text) // 4 + 2)
             offsets = self.element_offsets.data
         elif n_items > self.element_start:
             return text
-        while item == text:
-            digits = load(item) ^ 0x3030303030303030ULL
-            # Adding 0x76 carries into the top bit of a byte over 9. The eighth byte counts as one.
-            bits = trailing_zeros(
-                ((digits + 0x7676767676767676ULL) | digits) & 0x8080808080808080ULL | 1ULL << 63
-            ) - 7
-            after = load(item + (bits >> 3))
-            ends = <uint32_t>after == ELEMENT_END
-            if bits == 0 or after & 0xFF != c" " or not (offsets or ends):
+        while stops:
+            stop = window + lowest_bit(stops)
+            size = stop - text
+            if not 0 < size < 8:
                 break
-            code = small_codes[decimal_value(digits << (64 - bits))]
-            items[n_items] = (
-                code - 1 if code else self.code_of(decimal_value(digits << (64 - bits)))
-            )
+            digits, after = (load(text) ^ 0x3030303030303030ULL) << (64 - 8 * size), load(stop)
+            ends = <uint32_t>after == ELEMENT_END
+            # Adding 0x76 carries into the top bit of a byte over 9.
+            if (digits + 0x7676767676767676ULL | digits) & 0x8080808080808080ULL:
+                break
+            if not (offsets or ends):
+                break
+            code = small_codes[decimal_value(digits)]
+            items[n_items] = code - 1 if code else self.code_of(decimal_value(digits))
             n_items += 1
             if offsets:
                 offsets[n_elements + 1] = n_items
             n_elements += ends
-            text = item + (bits >> 3) + 1 + 3 * ends
+            text = stop + 1 + 3 * ends
             if after & 0xF0FFFFFFFFFFFFFFULL == LINE_END_AND_DIGIT:
                 self.sequence_offsets.push_back(n_elements)
                 self.line += 1
                 text += 3
-            if not starts:
-                window = window + 64 if window else item
-                starts = item_starts(window)
-            item = window + 1 + trailing_zeros(starts | 1ULL << 63)
-            starts &= starts - 1
+            stops &= stops - 1
+            if not stops:
+                window += 64
+                stops = item_stops(window, &minuses)
         self.items.size, self.n_elements = n_items, n_elements
         self.element_start = offsets[n_elements] if offsets else n_items
         self.element_offsets.size = n_elements + 1 if offsets else 0
@@ -619,16 +608,11 @@ cdef class FastaParser(Parser):
         return True
 
 
-cdef inline uint64_t item_starts(Text text) noexcept nogil:
-    """In usual text, bit i says that ``text[i + 1]`` is a digit after a space or a newline."""
-    cdef uint64_t before, flags, starts = 0
-    cdef int first
-    for first in range(0, 64, 8):
-        # Only digits have bit 4, and of the rest only "-" has bit 0.
-        before = load(text + first)
-        flags = (load(text + first + 1) & ~before) >> 4 & ~before & 0x0101010101010101ULL
-        starts |= (flags * 0x0102040810204080ULL >> 56) << first
-    return starts
+cdef inline uint64_t item_stops(Text window, uint64_t* minuses) noexcept nogil:
+    """Return the spaces that do not close a "-1". ``minuses`` carries over from the last window."""
+    cdef uint64_t before = minuses[0]
+    minuses[0] = places_of(c"-", window)
+    return places_of(c" ", window) & ~(minuses[0] << 2 | before >> 62)
 
 
 cdef inline bint is_blank(char byte) noexcept nogil:

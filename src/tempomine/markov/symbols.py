@@ -31,7 +31,7 @@ MISSING = -1
 
 _UNKNOWN = -2
 _SURELY_COLUMNS = 1 << 20
-_UNSIGNED = {np.dtype(np.int32): np.dtype(np.uint32), np.dtype(np.int64): np.dtype(np.uint64)}
+_UNSIGNED: dict[Any, Any] = {np.dtype(f"i{size}"): np.dtype(f"u{size}") for size in (4, 8)}
 
 
 class Alphabet:
