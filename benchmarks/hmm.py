@@ -19,6 +19,7 @@ STEPS = {2: 1_000_000, 4: 1_000_000, 16: 200_000, 64: 50_000, 256: 12_800}
 FAMILIES = ("categorical", "gaussian")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 TIMEOUT = 600
+TURNS = 7
 
 
 def _ours(*jobs):
@@ -124,9 +125,13 @@ def hmm_calls(selection):
     _compare("A whole fit of one iteration on 20 steps", cases, _hmmlearn_in_both_modes, ["EM"])
 
     def threads(name, case):
-        one, two = _ours({"case": case}, {"case": case, "n_jobs": 2})
-        assert all(one[name][1] == two[name][1] for name in OPERATIONS), "Results differ."
-        ratios = {name: one[name][0] / two[name][0] for name in OPERATIONS}
+        # They take turns, since for seconds on end two virtual cores may share a real one.
+        runs = _ours(*[{"case": case}, {"case": case, "n_jobs": 2}] * TURNS)
+        ratios = {}
+        for operation in OPERATIONS:
+            seconds, digests = zip(*(run[operation] for run in runs), strict=True)
+            assert len(set(digests)) == 1, "Results differ."
+            ratios[operation] = min(seconds[::2]) / min(seconds[1::2])
         return {"Case": name, **ratios, "Lowest": list(ratios.values())}
 
     cases = _cases(selection, ["ragged"], steps={4: 10_000_000, 64: 500_000})

@@ -86,7 +86,8 @@ def reading(selection):
 
     def row(case):
         path = spmf_file(case.data)
-        ours = median_seconds(partial(tm.read_sequences, path))
+        # Seven calls of a few milliseconds would all fall within one hiccup of the host.
+        ours = median_seconds(partial(tm.read_sequences, path), most_runs=101)
         loop = median_seconds(partial(split_and_int, path))
         return {"File": case.data, "tempomine": ours, "Python loop": loop, "Ratio": loop / ours}
 

@@ -16,7 +16,8 @@ from pathlib import Path
 from benchmarks.everything.inputs import Inputs
 
 ENOUGH = 0.02  # Seconds of calls, of which the fastest counts.
-TOO_SLOW_TO_REPEAT, TOO_SLOW_TO_GROW = 0.3, 1
+TOO_SLOW = 1  # Seconds of a call that is neither repeated nor given a larger input.
+LEAST_CALLS = 3  # The first pays for pages that a virtual machine has never touched.
 
 
 def cpu_seconds():
@@ -29,7 +30,7 @@ def milliseconds(statement, names, limit):
     signal.setitimer(signal.ITIMER_REAL, limit)  # A timer of CPU time would coarsen its clock.
     try:
         times = [timer.timeit(1)]
-        while sum(times) < ENOUGH or (len(times) == 1 and times[0] < TOO_SLOW_TO_REPEAT):
+        while sum(times) < ENOUGH or (len(times) < LEAST_CALLS and times[-1] < TOO_SLOW):
             times.append(timer.timeit(1))
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -45,7 +46,7 @@ def at_each_size(statement, all_inputs, limit):
                 if not size:  # Loads the modules and kernels.
                     exec(statement, names)
                 times[size] = milliseconds(statement, names, limit)
-            if size and times[size] > 1000 * TOO_SLOW_TO_GROW:
+            if size and times[size] > 1000 * TOO_SLOW:
                 break
     return times
 
