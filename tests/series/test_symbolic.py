@@ -36,6 +36,14 @@ def test_constants_and_means_on_a_breakpoint_take_the_higher_symbol():
     assert sax([5, 6], 2, 4, normalize=False).tolist() == [3, 3]
 
 
+@pytest.mark.parametrize("alphabet", [2, 5, 32, 33])
+def test_a_batch_has_the_symbols_of_each_series_alone(alphabet):
+    X = np.random.default_rng(0).normal(size=(300, 40))
+    X[0], X[1, : alphabet - 1] = 0, tm.series.sax_breakpoints(alphabet)
+    expected = [sax(x, 40, alphabet, normalize=False) for x in X]
+    assert_array_equal(sax(X, 40, alphabet, normalize=False), expected)
+
+
 def test_a_planted_shape_is_mined():
     shapes = np.repeat([0, 3, -3], 10) + np.random.default_rng(0).normal(0, 0.1, (50, 30))
     found = tm.mine(to_sequences(shapes, alphabet=3, collapse=True), 50, kind="maximal")

@@ -21,6 +21,7 @@ from .checks import finite_set
 from .scaling import normalised
 
 MAX_ALPHABET = 1 << 16
+_FEW_CUTS = 31
 _ROUNDING = 1e-12  # of a deviation: a mean this near to 0 is 0, whichever way its sum rounded.
 
 
@@ -65,10 +66,20 @@ def sax(
 
     def work(part: slice) -> None:
         series = normalised(rows.values[part]) if normalize else rows.values[part]
-        symbols[part] = np.searchsorted(cuts - _ROUNDING, _means(series, segments), "right")
+        symbols[part] = _n_reached(cuts - _ROUNDING, _means(series, segments))
 
     in_batches("making symbols", work, len(symbols), rows.length, n_jobs)
     return rows.restore_shape(symbols)
+
+
+def _n_reached(cuts: NDArray[np.float64], means: Floats) -> NDArray[Any]:
+    """Comparing with each of a few cuts beats a search, whose branches cannot be foreseen."""
+    if len(cuts) > min(_FEW_CUTS, means.size // 256):
+        return np.searchsorted(cuts, means, "right")
+    counts = np.zeros(means.shape, np.uint8)
+    for cut in cuts:
+        counts += (means >= cut).view(np.uint8)
+    return counts
 
 
 def sax_breakpoints(alphabet: int) -> NDArray[np.float64]:
@@ -128,7 +139,8 @@ def to_sequences(
     def spell(members: NDArray[np.int64], length: int, part: slice) -> None:
         stretches = sliding_window_view(series.values, length, axis=0)[starts[members[part]]]
         words = sax(stretches, segments or length, alphabet, normalize=normalize, n_jobs=1)
-        symbols[offsets[members[part], None] + np.arange(segments or length)] = words.mT
+        places = sliding_window_view(symbols, segments or length, axis=0, writeable=True)
+        places[offsets[members[part]]] = words
 
     for length in np.unique(lengths).tolist():
         members = np.flatnonzero(lengths == length)
@@ -138,7 +150,8 @@ def to_sequences(
         new = np.ones(len(symbols), np.bool_)
         new[1:] = (symbols[1:] != symbols[:-1]).any(axis=1)
         new[offsets[:-1]] = True
-        symbols, offsets = symbols[new], offsets_of(new)[offsets]
+        kept = np.flatnonzero(new)
+        symbols, offsets = symbols.take(kept, axis=0), kept.searchsorted(offsets).astype(np.int64)
     names, elements = symbol_names(alphabet), None
     if width > 1:
         if len(set(series.channels)) < width:
