@@ -32,6 +32,11 @@ def many_labels(s):
     tm.contrast([[1]] * 2002, np.arange(2002) // 2)
 
 
+def from_each_state(method, **options):
+    X = np.arange(50_000)
+    getattr(markov.MarkovChain().fit(X), method)(X, np.ones_like(X), **options)
+
+
 def never_ending(s):
     markov.MarkovChain.from_parameters([1], [[1 - 1e-15]], [1e-15]).sample(random_state=0)
 
@@ -132,6 +137,8 @@ TOO_LARGE = {
     "generate_stays": lambda s: intervals.generate_stays(HUGE),
     "a chain's sample": lambda s: s.chain.sample(HUGE),
     "a chain's samples": lambda s: s.chain.sample_sequences(HUGE, 0),
+    "next symbols": lambda s: from_each_state("predict_next_proba"),
+    "ranked symbols": lambda s: from_each_state("rank_next", k=HUGE),
     "an HMM's sample": lambda s: s.hmm.sample(HUGE),
     "an HMM's samples": lambda s: s.hmm.sample_sequences(HUGE, 0),
     "forecast": lambda s: s.hmm.forecast(s.symbols, steps=HUGE),

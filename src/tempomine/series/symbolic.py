@@ -21,7 +21,7 @@ from .checks import finite_set
 from .scaling import normalised
 
 MAX_ALPHABET = 1 << 16
-_FEW_CUTS = 31
+_FEW_CUTS, _MEANS_WORTH_A_PASS = 31, 256
 _ROUNDING = 1e-12  # of a deviation: a mean this near to 0 is 0, whichever way its sum rounded.
 
 
@@ -73,12 +73,12 @@ def sax(
 
 
 def _n_reached(cuts: NDArray[np.float64], means: Floats) -> NDArray[Any]:
-    """Comparing with each of a few cuts beats a search, whose branches cannot be foreseen."""
-    if len(cuts) > min(_FEW_CUTS, means.size // 256):
+    """Return how many of the rising ``cuts`` each mean reaches."""
+    if len(cuts) > min(_FEW_CUTS, means.size // _MEANS_WORTH_A_PASS):
         return np.searchsorted(cuts, means, "right")
-    counts = np.zeros(means.shape, np.uint8)
-    for cut in cuts:
-        counts += (means >= cut).view(np.uint8)
+    counts = np.full(means.shape, len(cuts), np.uint8)
+    for cut in cuts:  # A few passes beat a search, whose branches cannot be foreseen.
+        counts -= (means < cut).view(np.uint8)
     return counts
 
 

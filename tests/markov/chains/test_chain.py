@@ -107,6 +107,7 @@ def test_ranking_needs_no_table_of_all_symbols():
     assert np.array_equal(symbols, np.column_stack([np.arange(n) + 1, np.zeros(n)]))
     assert (chances == np.array([1.5, 0.5]) / (1 + 0.5 * (n + 1))).all()
     assert chain.rank_next([], [], k=2)[0].shape == (0, 2)
+    assert chain.predict_next_proba([], []).shape == (0, n + 1)
 
 
 @given(SEQUENCES, OPTIONS, st.lists(st.integers(0, 2), min_size=3, max_size=6))

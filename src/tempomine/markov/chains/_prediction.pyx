@@ -17,7 +17,10 @@ ctypedef pair[double, int32_t] Candidate  # The negated probability, and the sym
 
 @cython.final
 cdef class Predictor:
-    """Sequence ``k`` ends in ``states[offsets[k]:offsets[k + 1]]``. -1 is that of an empty one."""
+    """Sequence ``k`` ends in one of ``states[offsets[k]:offsets[k + 1]]``, or in -1 if it is empty.
+
+    ``masses`` are the probabilities of those states.
+    """
 
     cdef Automaton chain
     cdef const int64_t[::1] offsets, states
@@ -31,10 +34,8 @@ cdef class Predictor:
         self.chain, self.offsets, self.states, self.masses = chain, offsets, states, masses
         self.counts = np.zeros(chain.trie.n_symbols)
 
-    def table(self):
-        """Return a row for each sequence, with a column for each symbol."""
-        result = np.empty((self.offsets.shape[0] - 1, self.counts.shape[0]))
-        cdef double[:, ::1] table = result
+    def fill(self, double[:, ::1] table):
+        """``table`` has a row for each sequence, and a column for each symbol."""
         cdef int64_t sequence, place
         cdef double least
         for sequence in range(table.shape[0]):
@@ -44,7 +45,6 @@ cdef class Predictor:
                 table[sequence, place] = least
             for place in range(<int64_t>self.counted.size):
                 table[sequence, self.counted[place]] = self.probability(self.counted[place])
-        return result
 
     def best(self, const int64_t[::1] sequences, int32_t k):
         """Return the ``k`` likeliest symbols of ``sequences``, and their probabilities."""

@@ -22,7 +22,7 @@ from . import _windows
 from ._automaton import Sampler
 from .analysis import Analysis
 from .model import GAPS
-from .prediction import Endings
+from .prediction import Endings, next_probabilities
 from .scoring import log_likelihoods, split
 
 if TYPE_CHECKING:
@@ -87,7 +87,8 @@ class MarkovChain(Analysis):
 
     def predict_next_proba(self, X: Any, lengths: Any = None) -> NDArray[np.float64]:
         """Return a row for each sequence: P(next symbol). With an end, the rest of 1 is ending."""
-        return joined([x.probabilities() for x in each(self, MarkovChain._endings, X, lengths)])
+        parts = [*each(self, MarkovChain._endings, X, lengths)]
+        return next_probabilities(parts, len(self.states_))
 
     def predict_next(self, X: Any, lengths: Any = None) -> NDArray[Any]:
         """Return the most probable next symbol of each sequence."""

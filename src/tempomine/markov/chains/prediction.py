@@ -1,5 +1,6 @@
 """The states that sequences end in, and the symbols that may come next."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,10 +36,6 @@ class Endings(NamedTuple):
         states[bounds[:-1][offsets[1:] == offsets[:-1]]] = _EMPTY
         return Endings(chain, bounds, states, masses)
 
-    def probabilities(self) -> NDArray[np.float64]:
-        require_room(8 * (len(self.offsets) - 1) * self.chain.trie.n_symbols, "The probabilities")
-        return Predictor(*self).table()
-
     def likeliest(self, k: int) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
         """Return the ``k`` best symbols and their probabilities. Each state is ranked once."""
         firsts = self.offsets[:-1]
@@ -49,6 +46,16 @@ class Endings(NamedTuple):
         chosen[rows] = np.arange(len(rows))
         symbols, chances = Predictor(*self).best(chosen, k)
         return symbols.take(rows, axis=0), chances.take(rows, axis=0)
+
+
+def next_probabilities(parts: list[Endings], n_symbols: int) -> NDArray[np.float64]:
+    """Return one table for the sequences of all ``parts``."""
+    bounds = offsets_of(np.array([len(part.offsets) - 1 for part in parts], np.int64))
+    require_room(8 * int(bounds[-1]) * n_symbols, "The probabilities")
+    table = np.empty((bounds[-1], n_symbols))
+    for part, (first, stop) in zip(parts, pairwise(bounds), strict=True):
+        Predictor(*part).fill(table[first:stop])
+    return table
 
 
 def _tails(codes: Codes, offsets: Offsets, order: int) -> tuple[Codes, Offsets]:
