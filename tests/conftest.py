@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 # Idle BLAS and OpenMP threads spin, which on small matrices costs far more than they save.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Containers often set this, and it hides what a command leaves in its buffer.
+os.environ.pop("PYTHONUNBUFFERED", None)
 
 settings.register_profile(
     "seeded",

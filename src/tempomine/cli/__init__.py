@@ -17,6 +17,7 @@ import click
 
 from .. import __version__
 from ..runtime.errors import TempomineError
+from ..runtime.files import STANDARD_OUTPUT
 from .status import note, showing_progress
 
 # The summaries are here so that listing them imports no command.
@@ -107,6 +108,8 @@ def _failing_in_one_line(spelled: Callable[[object], str] = str) -> Iterator[Non
         _discard_output()
         sys.exit(_CLOSED_PIPE)
     except TempomineError as error:
+        if isinstance(error, OSError) and error.filename == STANDARD_OUTPUT:
+            _discard_output()
         _fail(f"Error: {spelled(error)}", 1)
     except OSError as error:
         _discard_output()

@@ -21,6 +21,7 @@ from .errors import (
 
 Path: TypeAlias = str | os.PathLike[str]
 
+STANDARD_OUTPUT = "standard output"
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -115,7 +116,7 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
     name = path_text(path)
     if name == "-":
         sys.stdout.flush()
-        with naming_failures("standard output"):
+        with naming_failures(STANDARD_OUTPUT):
             if isinstance(sys.stdout.buffer, io.FileIO):  # Unbuffered, it may write only a part.
                 with open(sys.stdout.fileno(), "wb", closefd=False) as file:
                     yield file
