@@ -16,8 +16,7 @@ from typing import Any, NoReturn
 import click
 
 from .. import __version__
-from ..runtime.errors import TempomineError
-from ..runtime.files import STANDARD_OUTPUT
+from ..runtime.errors import STANDARD_OUTPUT, TempomineError
 from .status import note, showing_progress
 
 # The summaries are here so that listing them imports no command.

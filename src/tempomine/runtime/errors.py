@@ -5,6 +5,8 @@ import warnings
 
 _ON_THE_WAY = ("tempomine.", "contextlib")
 
+STANDARD_OUTPUT = "standard output"  # The ``filename`` of a failure to write there.
+
 
 class TempomineError(Exception):
     """The base of every error that tempomine raises on purpose."""

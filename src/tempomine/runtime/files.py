@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, TypeAlias, cast
 
 from .errors import (
+    STANDARD_OUTPUT,
     FileAccessError,
     FileFormatError,
     InputError,
@@ -21,7 +22,6 @@ from .errors import (
 
 Path: TypeAlias = str | os.PathLike[str]
 
-STANDARD_OUTPUT = "standard output"
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
